@@ -30,6 +30,7 @@ from modelbid.warehouse.database import Connection, create_layout, execute, fill
 from modelbid.warehouse.intake import take_in
 from modelbid.warehouse.journal import HEADER, Journal, line_of
 
+_CELLS_AT_ONCE = 200_000
 _GROUPINGS = ("case_id", "cohort", "cluster", "contrast_group", "split")
 _UNCOUNTED = ", ".join(f"'{kind}'" for kind in (*ACCOUNT_FAULTS, "unsent"))
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -53,19 +54,14 @@ class Ledger:
         return execute(self.connection, sql, parameters).df()
 
     def trial_frame(self, view: str, names: Iterable[str] | None = None) -> pd.DataFrame:
-        """Of a view with a row for each trial. It comes a column at a time, and equal texts share one object."""
+        """Of a view with a row for each trial. A long one comes a column at a time, to bound the memory."""
+        wanted = list(names or (each for each in self.connection.table(view).columns if each != "run_id"))
+        width = max(1, _CELLS_AT_ONCE // max(1, self.planned.total()))
         columns: dict[str, Any] = {}
-        for name in names or [each for each in self.connection.table(view).columns if each != "run_id"]:
-            cells: Any = execute(self.connection, f"SELECT {name} FROM {view}").fetchnumpy()[name]
-            if name == "trial_id":  # no two are equal
-                columns[name] = pd.Series(_with_none(cells), dtype=object, copy=False)
-            elif cells.dtype == object:
-                codes, texts = pd.factorize(_with_none(cells))
-                columns[name] = pd.Series(np.array([*texts, None], object)[codes], dtype=object, copy=False)
-            else:
-                columns[name] = (
-                    np.ma.filled(cells.astype(float), np.nan) if np.ma.is_masked(cells) else np.asarray(cells)
-                )
+        for first in range(0, len(wanted), width):
+            query = f"SELECT {', '.join(wanted[first : first + width])} FROM {view}"
+            fetched = execute(self.connection, query).fetchnumpy()
+            columns |= {name: _column(name, fetched.pop(name)) for name in list(fetched)}
         return pd.DataFrame(columns, copy=False)
 
     @cached_property
@@ -113,6 +109,16 @@ def read_ledger(journal: Journal, suite: Suite | None = None, graded: Iterable[G
         execute(connection, sql_file("intake/summed"))
     connection.execute("SET threads = 1")  # so that sums of money come out the same to the last digit
     return Ledger(journal.run(), suite, cases, planned, pricing, labels, bool(simulated), connection, scratch)
+
+
+def _column(name: str, cells: Any) -> Any:
+    """Equal texts share one object."""
+    if name == "trial_id":  # no two are equal
+        return pd.Series(_with_none(cells), dtype=object, copy=False)
+    if cells.dtype == object:
+        codes, texts = pd.factorize(_with_none(cells))
+        return pd.Series(np.array([*texts, None], object)[codes], dtype=object, copy=False)
+    return np.ma.filled(cells.astype(float), np.nan) if np.ma.is_masked(cells) else np.asarray(cells)
 
 
 def _with_none(cells: Any) -> Any:

@@ -23,7 +23,7 @@ def write_reports(workspace: Workspace, ledger: Ledger, measures: Measures, matr
         matrix_csv(matrix).encode(),
         matrix_markdown(matrix).encode(),
         matrix_xlsx(evidence),
-        report_html(evidence).encode(),
+        report_html(evidence),
     )
     top, latest = top_folder(ledger.run.name, out), workspace.latest(ledger.run.name)
     own = top / matrix.run_id
@@ -35,7 +35,7 @@ def write_reports(workspace: Workspace, ledger: Ledger, measures: Measures, matr
 
 def write_studies(workspace: Workspace, run: Run, suite: Suite, out: Path | None) -> Path:
     path = top_folder(run.name, out) / run.run_id / REPORTS[-1]
-    write_whole(path, studies_html(run.name, workspace.studies(run), suite.publish.outputs).encode())
+    write_whole(path, studies_html(run.name, workspace.studies(run), suite.publish.outputs))
     return path
 
 

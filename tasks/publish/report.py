@@ -58,17 +58,18 @@ def _chart_library() -> Markup:
     return Markup(_asset("plotly", "package_data/plotly.min.js").encode("ascii", "backslashreplace").decode())
 
 
-def _page(template: str, scripts: Iterable[str], **values: Any) -> str:
+def _page(template: str, scripts: Iterable[str], **values: Any) -> bytes:
     own = (_asset(__package__, f"templates/{name}") for name in scripts)
     style = _asset(__package__, "templates/report.css")
-    return _JINJA.get_template(template).render(style=style, scripts=[_chart_library(), *own], **values)
+    parts = _JINJA.get_template(template).generate(style=style, scripts=[_chart_library(), *own], **values)
+    return b"".join(map(str.encode, parts))  # as one text, a single dash would double the size of the chart library
 
 
 def _study_charts(studies: list[Study], quotes_cases: bool) -> list[dict[str, Any]]:
     return [chart.to_dict() for study in studies for chart in study.charts_shown(quotes_cases)]
 
 
-def report_html(evidence: Evidence) -> str:
+def report_html(evidence: Evidence) -> bytes:
     matrix = evidence.matrix
     data, grid = _data(evidence), grid_data(matrix, evidence.ledger, evidence.measures)
     return _page(
@@ -90,7 +91,7 @@ def report_html(evidence: Evidence) -> str:
     )
 
 
-def studies_html(name: str, studies: list[Study], quotes_cases: bool) -> str:
+def studies_html(name: str, studies: list[Study], quotes_cases: bool) -> bytes:
     """For a suite that has no matrix to show them beside."""
     scripts = ("common.js", "tables.js", "studies.js")
     data = Markup(embed({"study_charts": _study_charts(studies, quotes_cases)}))

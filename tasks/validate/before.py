@@ -61,8 +61,8 @@ def check_inputs(
         check_judge(source, planning)
         check_rubrics(source, inputs.cases)
     check_decision(source, names, inputs.cases, imported)
-    with in_memory() as connection:
-        if source.suite.expectations.calls or source.suite.expectations.trials:
+    if source.suite.expectations.calls or source.suite.expectations.trials:
+        with in_memory() as connection:
             create_layout(connection)
             for table in ("calls", "trials"):
                 _own_checks(source, table, connection.table(table).columns)

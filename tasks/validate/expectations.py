@@ -11,6 +11,7 @@ from great_expectations.data_context.types.base import (
     InMemoryStoreBackendDefaults,
     ProgressBarsConfig,
 )
+from great_expectations.datasource.fluent import PandasDatasource
 from great_expectations.execution_engine import pandas_execution_engine
 from great_expectations.expectations.registry import (
     get_expectation_impl,
@@ -46,15 +47,21 @@ def mistake_in(check: Check, columns: Sequence[str]) -> str | None:
 
 def run_checks(table: str, frame: pd.DataFrame, checks: list[Check], place: Callable[[int], str]) -> list[CheckResult]:
     """`place` names a row of the frame, for the message of a check that fails."""
-    ours = [check for check in checks if not check.own]
-    outcomes = iter(_validate(frame, ours))
+    outcomes = iter(_with_evidence_of_failures(frame, [check for check in checks if not check.own]))
     return [
         _run_own(table, frame, check, place) if check.own else _result(table, check, next(outcomes), place)
         for check in checks
     ]
 
 
-def _definition() -> Any:
+def _with_evidence_of_failures(frame: pd.DataFrame, checks: list[Check]) -> list[Any]:
+    """Gathering evidence doubles the time of a check, and nearly all of them pass."""
+    outcomes = zip(checks, _validate(frame, checks, "BOOLEAN_ONLY"), strict=True)
+    return [outcome if outcome.success else _validate(frame, [check])[0] for check, outcome in outcomes]
+
+
+def _batch(frame: pd.DataFrame) -> Any:
+    """In a context of its own, so that no metric of an earlier frame can be taken for this one's."""
     config = DataContextConfig(
         store_backend_defaults=InMemoryStoreBackendDefaults(),
         progress_bars=ProgressBarsConfig(globally=False),
@@ -62,8 +69,10 @@ def _definition() -> Any:
     )
     config.data_docs_sites = {}
     context = gx.get_context(mode="ephemeral", project_config=config)
-    asset = context.data_sources.add_pandas("frames").add_dataframe_asset("table")
-    return asset.add_batch_definition_whole_dataframe("whole")
+    source = PandasDatasource(name="frames")
+    source.add_dataframe_asset("table")  # before it joins the context, which saves its settings at each change
+    asset = context.data_sources.add_pandas(source).get_asset("table")
+    return asset.get_batch(asset.build_batch_request({"dataframe": frame}))
 
 
 def _build(check: Check) -> Any:
@@ -75,13 +84,13 @@ def columns_of(check: Check) -> list[str]:
     return [arguments[key] for key in _COLUMN_ARGUMENTS if key in arguments] + list(arguments.get("column_list", []))
 
 
-def _validate(frame: pd.DataFrame, checks: list[Check]) -> list[Any]:
+def _validate(frame: pd.DataFrame, checks: list[Check], detail: str = "SUMMARY") -> list[Any]:
     """One suite for all the checks, since they share metrics. The outcomes are in the checks' order."""
     expectations = [_build(check) for check in checks]
     for position, expectation in enumerate(expectations):
         expectation.meta = {"position": position}
     suite = gx.ExpectationSuite(name="contract", expectations=expectations)
-    outcomes = _definition().get_batch({"dataframe": frame}).validate(suite, result_format="SUMMARY").results
+    outcomes = _batch(frame).validate(suite, result_format=detail).results
     if len(frame) > _MANY_ROWS:
         gc.collect()  # its context holds the frame, in a cycle
     by_position = {outcome.expectation_config.meta["position"]: outcome for outcome in outcomes}
