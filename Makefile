@@ -8,8 +8,9 @@ demo: .venv/installed
 	$(BIN)/modelbid demo
 
 # Three workers keep two cores busy, since tests spend part of their time waiting on servers.
+# Bytecode is kept, or every process that a test starts would compile the source again.
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n 3
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n 3 --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

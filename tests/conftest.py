@@ -6,17 +6,20 @@ import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import certifi
 import pytest
+import typer.main
 
 from modelbid.cli import main
-from modelbid.flows.runtime import NO_TELEMETRY
+from modelbid.flows.runtime import NO_TELEMETRY, heavy_imports
 from modelbid.sandbox import Sandbox, SimulatedModel
 from tests.support import ScriptedServer
 
 CREDENTIAL_PREFIXES = ("AWS_", "AZURE_", "GOOGLE_", "PREFECT_")
+COSTLY_FIXTURES = {"cluster", "launcher", "recording_server"}
 
 
 def pytest_configure():
@@ -25,6 +28,21 @@ def pytest_configure():
         if name.endswith("_API_KEY") or name.startswith(CREDENTIAL_PREFIXES) or name == "MODELBID_WORKSPACE":
             del os.environ[name]
     os.environ.update(NO_TELEMETRY, AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true", COLUMNS="80")
+    typer.main.get_command = cache(typer.main.get_command)  # or every call builds the parsers of all commands
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with heavy_imports():
+        return (yield)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests that share a costly process go to one worker, so that it starts once."""
+    for item in items:
+        for name in COSTLY_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(name))
 
 
 @contextmanager
@@ -42,6 +60,7 @@ def prefect_url(tmp_path_factory):
     (home / "root.pem").write_text("".join(certifi.contents().partition("-----END CERTIFICATE-----")[:2]))
     with prefect_process() as url:
         own = {"PREFECT_API_URL": url, "PREFECT_API_SSL_CERT_FILE": str(home / "root.pem")}
+        own["PREFECT_LOGGING_TO_API_ENABLED"] = "false"  # as with the server that a command starts for itself
         os.environ.update(own, PREFECT_HOME=str(home))
         from prefect import settings
 
@@ -58,11 +77,11 @@ def recording_server():
 
 @pytest.fixture
 def recording_url(prefect_url, recording_server, monkeypatch):
-    """Puts a server that keeps task runs and events in the place of the usual one."""
-    from prefect.settings import PREFECT_API_URL, temporary_settings
+    """Puts a server that keeps task runs, logs and events in the place of the usual one."""
+    from prefect.settings import PREFECT_API_URL, PREFECT_LOGGING_TO_API_ENABLED, temporary_settings
 
     monkeypatch.setenv("PREFECT_API_URL", recording_server)
-    with temporary_settings({PREFECT_API_URL: recording_server}):
+    with temporary_settings({PREFECT_API_URL: recording_server, PREFECT_LOGGING_TO_API_ENABLED: True}):
         yield recording_server
 
 

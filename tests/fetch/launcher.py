@@ -7,9 +7,12 @@ import signal
 import subprocess
 import sys
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 from tests.fetch.support import wait_until
+
+IMPORTED_BY_A_FIRST_FLOW = ("fastapi", "prefect.flow_engine", "prefect.task_engine")
 
 
 @dataclass
@@ -80,10 +83,8 @@ def _serve():
     from modelbid.flows.runtime import heavy_imports
 
     with heavy_imports():
-        import great_expectations  # noqa: F401
-
-        import modelbid.cli
-        import modelbid.flows.evaluation  # noqa: F401
+        for module in ("modelbid.cli", "modelbid.flows.evaluation", *IMPORTED_BY_A_FIRST_FLOW):
+            import_module(module)
     for line in sys.stdin:
         request = json.loads(line)
         if "poll" in request:
