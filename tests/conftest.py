@@ -2,14 +2,11 @@
 
 import json
 import os
-import subprocess
-import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import certifi
 import pytest
 import typer.main
 
@@ -17,6 +14,8 @@ from modelbid.cli import main
 from modelbid.flows.runtime import NO_TELEMETRY, heavy_imports
 from modelbid.sandbox import Sandbox, SimulatedModel
 from tests.support import ScriptedServer
+
+pytest_plugins = ["tests.prefect_servers"]
 
 CREDENTIAL_PREFIXES = ("AWS_", "AZURE_", "GOOGLE_", "PREFECT_")
 COSTLY_FIXTURES = {"cluster", "launcher", "recording_server"}
@@ -43,46 +42,6 @@ def pytest_collection_modifyitems(items):
     for item in items:
         for name in COSTLY_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(name))
-
-
-@contextmanager
-def prefect_process(**env):
-    command, pipes = [sys.executable, "-m", "modelbid.flows.temporary_server"], subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipes, stdout=pipes, text=True, env=os.environ | env) as server:
-        yield server.stdout.readline().strip()
-
-
-@pytest.fixture(scope="session")
-def prefect_url(tmp_path_factory):
-    """One Prefect server for all of a worker's tests, since starting one takes seconds."""
-    home = tmp_path_factory.mktemp("prefect")
-    # Each of Prefect's clients would load every root certificate, although this server has no TLS.
-    (home / "root.pem").write_text("".join(certifi.contents().partition("-----END CERTIFICATE-----")[:2]))
-    with prefect_process() as url:
-        own = {"PREFECT_API_URL": url, "PREFECT_API_SSL_CERT_FILE": str(home / "root.pem")}
-        own["PREFECT_LOGGING_TO_API_ENABLED"] = "false"  # as with the server that a command starts for itself
-        os.environ.update(own, PREFECT_HOME=str(home))
-        from prefect import settings
-
-        with settings.temporary_settings({getattr(settings, name): value for name, value in own.items()}):
-            yield url
-
-
-@pytest.fixture(scope="session")
-def recording_server():
-    services = ("TRIGGERS", "EVENT_PERSISTER", "TASK_RUN_RECORDER")
-    with prefect_process(**{f"PREFECT_SERVER_SERVICES_{name}_ENABLED": "true" for name in services}) as url:
-        yield url
-
-
-@pytest.fixture
-def recording_url(prefect_url, recording_server, monkeypatch):
-    """Puts a server that keeps task runs, logs and events in the place of the usual one."""
-    from prefect.settings import PREFECT_API_URL, PREFECT_LOGGING_TO_API_ENABLED, temporary_settings
-
-    monkeypatch.setenv("PREFECT_API_URL", recording_server)
-    with temporary_settings({PREFECT_API_URL: recording_server, PREFECT_LOGGING_TO_API_ENABLED: True}):
-        yield recording_server
 
 
 @dataclass
@@ -118,7 +77,9 @@ def cli(prefect_url, tmp_path, monkeypatch, capsys):
         assert status in (None, ended.status), ended.err
         return ended
 
-    return call
+    yield call
+    for bulky in [*tmp_path.rglob("report.html"), *tmp_path.rglob("*.duckdb")]:  # gigabytes, over all the tests
+        bulky.unlink()
 
 
 @pytest.fixture

@@ -22,16 +22,8 @@ LOCK_WAIT_S = 10.0
 MEMORY_LIMIT = "500MB"
 FILLING_MEMORY_LIMIT = "900MB"  # with less, DuckDB fills a wide table in order on one thread only
 TABLES = ("runs", "cases", "calls", "trials", "grades", "labels", "contracts", "matrix", "changes")
-LAYOUT = (
-    "tables",
-    "staging/calls",
-    "staging/trials",
-    "marts/bills",
-    "marts/dimensions",
-    "marts/trial_figures",
-    "marts/history",
-    "views",
-)
+STAGING = ("tables", "staging/calls", "staging/trials")
+MARTS = ("marts/bills", "marts/dimensions", "marts/trial_figures", "marts/history", "views")
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "storage_compatibility_version": "v1.0.0",  # so that users' older clients open the file
@@ -43,18 +35,18 @@ def sql_file(name: str) -> str:
     return (files("modelbid.warehouse") / "sql" / f"{name}.sql").read_text(encoding="utf-8")
 
 
-def _layout_sql() -> str:
-    return "\n".join(map(sql_file, LAYOUT))
+def layout_sql(parts: tuple[str, ...] = STAGING + MARTS) -> str:
+    return "\n".join(map(sql_file, parts))
 
 
 def create_layout(connection: Connection) -> None:
-    connection.execute(_layout_sql())
-    connection.execute("INSERT INTO raw.layout VALUES (?)", [digest(_layout_sql())])
+    connection.execute(layout_sql())
+    connection.execute("INSERT INTO raw.layout VALUES (?)", [digest(layout_sql())])
 
 
 def has_current_layout(connection: Connection) -> bool:
     try:
-        return connection.execute("SELECT hash FROM raw.layout").fetchall() == [(digest(_layout_sql()),)]
+        return connection.execute("SELECT hash FROM raw.layout").fetchall() == [(digest(layout_sql()),)]
     except duckdb.CatalogException:
         return False
 

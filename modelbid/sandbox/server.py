@@ -17,7 +17,7 @@ from modelbid.sandbox.models import SimulatedModel
 from modelbid.sandbox.vendor import Vendor
 
 HOST = "127.0.0.1"
-SHUTDOWN_POLL_S = 0.01
+SHUTDOWN_POLL_S = 0.05
 
 
 class Sandbox:

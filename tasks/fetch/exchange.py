@@ -41,13 +41,13 @@ class _TooLargeError(Exception):
 
 
 @cache
-def _tls() -> ssl.SSLContext:
+def tls_context() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
 def new_client(timeout_s: float | None = None) -> httpx.AsyncClient:
     timeout = httpx.Timeout(timeout_s, connect=CONNECT_TIMEOUT_S)
-    return httpx.AsyncClient(verify=_tls(), timeout=timeout, limits=httpx.Limits(keepalive_expiry=KEEP_ALIVE_S))
+    return httpx.AsyncClient(verify=tls_context(), timeout=timeout, limits=httpx.Limits(keepalive_expiry=KEEP_ALIVE_S))
 
 
 class _NoCookies(httpx.Cookies):
@@ -64,7 +64,7 @@ def timed_client(endpoint: Endpoint) -> httpx.AsyncClient:
     url = _parsed(endpoint.base_url)
     if endpoint.proxied:
         return new_client()
-    transport = TimedTransport(_tls() if url.scheme == "https" else None)
+    transport = TimedTransport(tls_context() if url.scheme == "https" else None)
     return _TimedClient(transport=transport, timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT_S))
 
 

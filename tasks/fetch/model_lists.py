@@ -11,7 +11,7 @@ import httpx
 
 from modelbid.schemas.messages import Message
 from modelbid.tasks.fetch.endpoints import Endpoint, wire_request
-from modelbid.tasks.fetch.exchange import UNREADABLE
+from modelbid.tasks.fetch.exchange import UNREADABLE, tls_context
 from modelbid.tasks.fetch.providers.wire import Json
 
 MOST_PAGES = 100
@@ -55,7 +55,7 @@ def list_models(endpoint: Endpoint) -> dict[str, date | None]:
     if provider in _MOVED:
         endpoint = replace(endpoint, base_url=re.sub(*_MOVED[provider], endpoint.base_url))
     try:
-        with httpx.Client(timeout=TIMEOUT_S) as client:
+        with httpx.Client(verify=tls_context(), timeout=TIMEOUT_S) as client:
             return {
                 re.sub(r"^(publishers/[^/]+/)?models/", "", item[listing.name]): _retirement(item)
                 for listing in _LISTINGS.get(provider, _PLAIN)

@@ -26,7 +26,17 @@ from modelbid.tasks.load.confidences import read_confidences
 from modelbid.tasks.load.pricing import Pricing, price_calls
 from modelbid.tasks.price.bill import PriceBook
 from modelbid.tasks.review.order import standing
-from modelbid.warehouse.database import Connection, create_layout, execute, filling, insert, spilling, sql_file
+from modelbid.warehouse.database import (
+    MARTS,
+    STAGING,
+    Connection,
+    execute,
+    filling,
+    insert,
+    layout_sql,
+    spilling,
+    sql_file,
+)
 from modelbid.warehouse.intake import take_in
 from modelbid.warehouse.journal import HEADER, Journal, line_of
 
@@ -85,7 +95,7 @@ def read_ledger(journal: Journal, suite: Suite | None = None, graded: Iterable[G
         grades = [Path(scratch.name) / "grades.jsonl"]
         with grades[0].open("wb") as file:
             file.writelines(chain([HEADER], map(line_of, graded)))
-    create_layout(connection)
+    connection.execute(layout_sql(STAGING))
     connection.execute(sql_file("intake/tables"))
     with filling(connection):
         take_in(connection, "plan", journal.files(Trial)[-1:], Trial)
@@ -107,6 +117,7 @@ def read_ledger(journal: Journal, suite: Suite | None = None, graded: Iterable[G
         insert(connection, "cases", journal.run_id, pd.DataFrame(groupings, dtype=object))
         planned = Counter(dict(connection.sql("FROM intake.planned").fetchall()))
         execute(connection, sql_file("intake/summed"))
+    connection.execute(layout_sql(MARTS))  # which are quicker to define on the summed trials
     connection.execute("SET threads = 1")  # so that sums of money come out the same to the last digit
     return Ledger(journal.run(), suite, cases, planned, pricing, labels, bool(simulated), connection, scratch)
 

@@ -65,7 +65,7 @@ def test_certificates_are_checked(tmp_path, monkeypatch, trusted):
     subprocess.run(["openssl", "req", "-x509", *key, "-out", pem + ".crt", *names], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(pem + ".crt", pem)
-    monkeypatch.setattr(exchange, "_tls", exchange._tls.__wrapped__)
+    monkeypatch.setattr(exchange, "tls_context", exchange.tls_context.__wrapped__)
     if trusted:
         monkeypatch.setenv("SSL_CERT_FILE", pem + ".crt")
     with raw_server(SIZED, tls) as settings:
