@@ -48,21 +48,21 @@ class Evidence:
 
 
 @cache
-def _asset(package: str, path: str) -> Markup:
-    return Markup((files(package) / path).read_text(encoding="utf-8"))
+def _asset(name: str) -> Markup:
+    return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
 
 
 @cache
-def _chart_library() -> Markup:
+def _chart_library() -> bytes:
     """With its few other characters as escapes, since a browser compiles an ASCII script a fifth faster."""
-    return Markup(_asset("plotly", "package_data/plotly.min.js").encode("ascii", "backslashreplace").decode())
+    script = (files("plotly") / "package_data/plotly.min.js").read_text(encoding="utf-8")
+    return f"<script>{script}</script>".encode("ascii", "backslashreplace")
 
 
 def _page(template: str, scripts: Iterable[str], **values: Any) -> bytes:
-    own = (_asset(__package__, f"templates/{name}") for name in scripts)
-    style = _asset(__package__, "templates/report.css")
-    parts = _JINJA.get_template(template).generate(style=style, scripts=[_chart_library(), *own], **values)
-    return b"".join(map(str.encode, parts))  # as one text, a single dash would double the size of the chart library
+    """The chart library's megabytes go in last, so that they are copied once."""
+    page = _JINJA.get_template(template).render(style=_asset("report.css"), scripts=map(_asset, scripts), **values)
+    return page.encode().replace(b'<script id="chart-library"></script>', _chart_library(), 1)
 
 
 def _study_charts(studies: list[Study], quotes_cases: bool) -> list[dict[str, Any]]:
