@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -86,12 +86,24 @@ def connect(path: Path, read_only: bool = False) -> Iterator[Connection]:
         yield connection
 
 
+@contextmanager
+def attach(path: Path, beside: Connection, read_only: bool = False) -> Iterator[Connection]:
+    """As `connect`, but much quicker, where a database in memory is open already."""
+    quoted, access = str(path).replace("'", "''"), "READ_ONLY" if read_only else "READ_WRITE"
+    with beside.cursor() as connection:
+        _when_free(path, lambda: connection.execute(f"ATTACH '{quoted}' AS warehouse ({access})"))
+        try:
+            yield connection.execute("USE warehouse")
+        finally:
+            connection.execute("USE memory; DETACH warehouse")
+
+
 def _when_free(path: Path, opening: Callable[[], Connection]) -> Connection:
     deadline = time.monotonic() + LOCK_WAIT_S
     while True:
         try:
             return opening()
-        except (duckdb.IOException, duckdb.ConnectionException, duckdb.BinderException) as error:
+        except (duckdb.IOException, duckdb.ConnectionException, duckdb.ResourceInUseException) as error:
             if isinstance(error, duckdb.IOException) and "lock" not in str(error).lower():
                 raise UnavailableError(
                     f"{path} cannot be opened ({error}). `modelbid rebuild` recreates it from the journal."
@@ -106,31 +118,37 @@ def _when_free(path: Path, opening: Callable[[], Connection]) -> Connection:
 
 def replace_run(path: Path, run_id: str, frames: Mapping[str, "pd.DataFrame"], source: Connection | None) -> None:
     """Swap a run's rows in this file, all or nothing. What `frames` lack comes from `source`, which has the layout."""
-    with source.cursor() if source else in_memory() as connection:
+    with nullcontext(source) if source else in_memory() as connection:
         try:
             _swap(connection, path, run_id, frames, bool(source))
         except duckdb.OperationalError:  # a lack of memory for very long texts, which comes as several kinds of error
             _swap(connection.execute("RESET memory_limit"), path, run_id, frames, bool(source))
 
 
-def _swap(connection: Connection, path: Path, run_id: str, frames: Mapping[str, "pd.DataFrame"], copying: bool) -> None:
-    quoted = str(path).replace("'", "''")
-    _when_free(path, lambda: connection.execute(f"ATTACH '{quoted}' AS warehouse"))
+def _swap(own: Connection, path: Path, run_id: str, frames: Mapping[str, "pd.DataFrame"], copying: bool) -> None:
+    own.execute("SET threads = 2; SET preserve_insertion_order = false")
     try:
-        connection.execute("USE warehouse; SET threads = 2; SET preserve_insertion_order = false").begin()
-        for table in TABLES:
-            connection.execute(f"DELETE FROM raw.{table} WHERE run_id = ?", [run_id])
-            if table in frames:
-                insert(connection, table, run_id, frames[table])
-            elif copying:
-                connection.execute(f"INSERT INTO raw.{table} FROM memory.raw.{table}")
+        with attach(path, own) as connection, _transaction(connection):
+            for table in TABLES:
+                connection.execute(f"DELETE FROM raw.{table} WHERE run_id = ?", [run_id])
+                if table in frames:
+                    insert(connection, table, run_id, frames[table])
+                elif copying:
+                    connection.execute(f"INSERT INTO raw.{table} FROM memory.raw.{table}")
+    finally:
+        own.execute("SET threads = 1; RESET preserve_insertion_order")
+
+
+@contextmanager
+def _transaction(connection: Connection) -> Iterator[None]:
+    connection.begin()
+    try:
+        yield
         connection.commit()
     except BaseException:
         with suppress(duckdb.TransactionException):
             connection.rollback()
         raise
-    finally:
-        connection.execute("USE memory; DETACH warehouse; SET threads = 1; RESET preserve_insertion_order")
 
 
 def insert(connection: Connection, table: str, run_id: str, frame: "pd.DataFrame") -> None:
@@ -142,11 +160,11 @@ def insert(connection: Connection, table: str, run_id: str, frame: "pd.DataFrame
         connection.unregister("incoming")
 
 
-def loaded_revisions(path: Path) -> dict[str, int] | None:
+def loaded_revisions(path: Path, beside: Connection | None = None) -> dict[str, int] | None:
     """Each loaded run's revision; None where there is no warehouse in today's layout."""
     if not path.exists():
         return None
-    with connect(path, read_only=True) as connection:
+    with attach(path, beside, read_only=True) if beside else connect(path, read_only=True) as connection:
         if not has_current_layout(connection):
             return None
         return dict(connection.execute("SELECT run_id, journal_revision FROM raw.runs").fetchall())

@@ -9,12 +9,7 @@ from modelbid.schemas.errors import InputError, UnavailableError
 from modelbid.schemas.text import as_text
 from modelbid.tasks.load.ledger import Ledger, read_ledger
 from modelbid.tasks.progress import log
-from modelbid.warehouse.database import (
-    connect,
-    create_layout,
-    loaded_revisions,
-    replace_run,
-)
+from modelbid.warehouse.database import attach, connect, create_layout, loaded_revisions, replace_run
 from modelbid.warehouse.journal import Journal
 from modelbid.warehouse.workspace import Workspace
 
@@ -23,8 +18,8 @@ def store_run(workspace: Workspace, journal: Journal, ledger: Ledger) -> None:
     """Load a run that has just ended. The journal has it already, so a busy warehouse is only a warning."""
     try:
         with workspace.lock("warehouse"):
-            if loaded_revisions(workspace.database) is None:
-                _rebuild(workspace, {journal.run_id: ledger})
+            if loaded_revisions(workspace.database, ledger.connection) is None:
+                _rebuild(workspace, ledger)
             else:
                 _load(workspace.database, journal, ledger)
     except (UnavailableError, InputError) as error:
@@ -34,7 +29,7 @@ def store_run(workspace: Workspace, journal: Journal, ledger: Ledger) -> None:
 def catch_up(workspace: Workspace, behind: list[Journal] | None) -> None:
     """Load these runs, or with None all of them into a new file. The caller holds the warehouse's lock."""
     if behind is None:
-        _rebuild(workspace, {})
+        _rebuild(workspace)
     for journal in behind or ():
         _load(workspace.database, journal)
 
@@ -44,17 +39,17 @@ def rebuild(workspace: Workspace) -> int:
     if not workspace.journals():
         raise InputError(f"{workspace.folder} has no journal to rebuild from. Check --workspace.")
     with workspace.lock("warehouse"):
-        return _rebuild(workspace, {})
+        return _rebuild(workspace)
 
 
-def _rebuild(workspace: Workspace, ledgers: dict[str, Ledger]) -> int:
+def _rebuild(workspace: Workspace, at_hand: Ledger | None = None) -> int:
     fresh, journals = workspace.database.with_suffix(".new.duckdb"), workspace.journals()
     for leftover in workspace.folder.glob(f"{fresh.name}*"):
         leftover.unlink()
-    with connect(fresh) as connection:
+    with attach(fresh, at_hand.connection) if at_hand else connect(fresh) as connection:
         create_layout(connection)
     for journal in journals:
-        _load(fresh, journal, ledgers.get(journal.run_id))
+        _load(fresh, journal, at_hand if at_hand and at_hand.run.run_id == journal.run_id else None)
     if workspace.database.exists():  # kept, since users may have tables of their own in it
         kept = f"warehouse.{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.duckdb"
         for path in workspace.folder.glob(f"{workspace.database.name}*"):

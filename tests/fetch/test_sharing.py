@@ -4,6 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import duckdb
+import pytest
+
 from tests.fetch.support import questions, wait_until
 from tests.support import candidate, chat, write_suite
 
@@ -40,3 +43,14 @@ def test_a_warehouse_held_open_elsewhere_costs_a_warning_and_no_data(scripted, c
         assert "Close it there" in cli("sql", "FROM trials", status=3).said
 
     assert len(sql("FROM trials")) == len(server.requests) == 6
+
+
+@pytest.mark.parametrize("read_only", [True, False])
+def test_a_warehouse_held_open_in_this_process_is_left_alone(cli, sql, monkeypatch, read_only):
+    monkeypatch.setattr("modelbid.warehouse.database.LOCK_WAIT_S", 0.1)
+    Path("results.csv").write_text("candidate,case_id,success\nm,1,1\n")
+    cli("import", "results.csv", "--suite", "any")
+    with duckdb.connect(".modelbid/warehouse.duckdb", read_only=read_only) as notebook:
+        assert "held open by another program" in cli("import", "results.csv", "--suite", "any").said
+        assert notebook.sql("SELECT count(*) FROM runs").fetchall() == [(1,)]
+    assert len(sql("FROM runs")) == 2
