@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import httpx
 import pytest
 
 from modelbid import InputError
@@ -94,8 +93,10 @@ def serving():
 
 
 def test_a_restart_keeps_the_schedule_and_makes_up_for_one_missed_run(cli, serve, sql, prefect_url):
+    from prefect.client.base import PrefectHttpxSyncClient  # which tries again where the database is busy
+
     write_suite([candidate(serve(m={}), "m")], path="served.yaml", schedule=YEARLY)
-    with httpx.Client(base_url=prefect_url, timeout=60) as api:
+    with PrefectHttpxSyncClient(base_url=prefect_url, timeout=60, raise_on_all_errors=False) as api:
 
         def deployment():
             reply = api.get("/deployments/name/modelbid-scheduled/served")
