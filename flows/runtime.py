@@ -49,7 +49,8 @@ def prefect_server(lasting: tuple[Path, int] | None = None) -> Iterator[None]:
             from prefect import settings
             from prefect.context import FlowRunContext
 
-            import modelbid.flows.evaluation  # noqa: F401
+            import modelbid.flows.evaluation
+            import modelbid.tasks.validate.expectations  # noqa: F401
         stack.enter_context(_quiet())
         if not (settings.PREFECT_API_URL.value() or FlowRunContext.get()):
             url = _address(*(server or stack.enter_context(_child("lasting_server", *map(str, lasting or ())))))
