@@ -10,7 +10,7 @@ demo: .venv/installed
 # Three workers keep two cores busy, since tests spend part of their time waiting on servers.
 # Bytecode is kept, or every process that a test starts would compile the source again.
 test: .venv/installed-dev
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n 3 --dist loadgroup
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n 3 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,7 +1,9 @@
 """Tests drive the real command, in this process where they can, against servers on loopback."""
 
+import gc
 import json
 import os
+import signal
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
@@ -15,10 +17,9 @@ from modelbid.flows.runtime import NO_TELEMETRY, heavy_imports
 from modelbid.sandbox import Sandbox, SimulatedModel
 from tests.support import ScriptedServer
 
-pytest_plugins = ["tests.prefect_servers"]
+pytest_plugins = ["tests.prefect_servers", "tests.scheduling"]
 
 CREDENTIAL_PREFIXES = ("AWS_", "AZURE_", "GOOGLE_", "PREFECT_")
-COSTLY_FIXTURES = {"cluster", "launcher", "recording_server"}
 
 
 def pytest_configure():
@@ -27,6 +28,8 @@ def pytest_configure():
         if name.endswith("_API_KEY") or name.startswith(CREDENTIAL_PREFIXES) or name == "MODELBID_WORKSPACE":
             del os.environ[name]
     os.environ.update(NO_TELEMETRY, AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true", COLUMNS="80")
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs inherit it as ignored
+    gc.set_threshold(20_000)  # little of what the tests make is garbage in cycles
     typer.main.get_command = cache(typer.main.get_command)  # or every call builds the parsers of all commands
 
 
@@ -34,14 +37,6 @@ def pytest_configure():
 def pytest_collection():
     with heavy_imports():
         return (yield)
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """The tests that share a costly process go to one worker, so that it starts once."""
-    for item in items:
-        for name in COSTLY_FIXTURES.intersection(item.fixturenames):
-            item.add_marker(pytest.mark.xdist_group(name))
 
 
 @dataclass

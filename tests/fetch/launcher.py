@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tests.fetch.support import wait_until
 
-IMPORTED_BY_A_FIRST_FLOW = ("fastapi", "prefect.flow_engine", "prefect.task_engine")
+IMPORTED_BY_A_FIRST_FLOW = ("fastapi", "great_expectations", "prefect.flow_engine", "prefect.task_engine")
 
 
 @dataclass
