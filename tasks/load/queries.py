@@ -1,6 +1,7 @@
 """Read the warehouse."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
 import duckdb
@@ -9,6 +10,8 @@ import pandas as pd
 from modelbid.schemas.errors import InputError
 from modelbid.warehouse.database import Connection, connect, loaded_revisions
 from modelbid.warehouse.workspace import Workspace
+
+LOOK_EVERY_S = 0.1
 
 
 @contextmanager
@@ -36,10 +39,27 @@ def query(workspace: Workspace, sql: str, *parameters: object) -> pd.DataFrame:
         try:
             if not connection.extract_statements(sql):
                 raise InputError(f"The query is empty. {views}")
-            result = connection.execute(sql, parameters)
-            kinds, frame = [str(column[1]) for column in result.description], result.df()
+            kinds, frame = _fetch_until_stopped(connection, sql, parameters)
         except duckdb.Error as error:
             raise InputError(f"The query failed. {error}\n{views}") from None
     # A sum of whole numbers comes as a float.
     sums = [name for name, kind in zip(frame, kinds, strict=True) if kind == "HUGEINT"]
     return frame.astype({name: "Int64" for name in sums if not frame[name].abs().max() >= 2**53})
+
+
+def _fetch_until_stopped(connection: Connection, sql: str, parameters: object) -> tuple[list[str], pd.DataFrame]:
+    """The columns' types, and the rows. Left to itself, DuckDB can answer Ctrl-C only once its threads are done."""
+
+    def fetch() -> tuple[list[str], pd.DataFrame]:
+        result = connection.execute(sql, parameters)
+        return [str(column[1]) for column in result.description], result.df()
+
+    with ThreadPoolExecutor(1) as pool:
+        fetching = pool.submit(fetch)
+        try:
+            while wait([fetching], LOOK_EVERY_S).not_done:
+                pass
+        finally:
+            while wait([fetching], LOOK_EVERY_S).not_done:
+                connection.interrupt()
+    return fetching.result()

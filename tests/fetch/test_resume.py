@@ -8,6 +8,7 @@ from collections import Counter
 from datetime import timedelta
 from pathlib import Path
 
+import psutil
 import pytest
 
 from modelbid.sandbox.invoices import make_cases
@@ -168,3 +169,14 @@ def test_a_retried_trial_that_was_cut_off_still_gets_its_repair(scripted, cli):
     newest.write_bytes(b"".join(newest.read_bytes().splitlines(keepends=True)[:3]))  # up to the invalid answer
 
     assert cli("run", suite, "--resume", run_id, "--json").rows["m"]["outcomes"] == {"pass": 1}
+
+
+def test_ctrl_c_stops_a_query_that_would_never_end(cli, spawn):
+    Path("results.csv").write_text("candidate,case_id,success\nm,1,1\n")
+    cli("import", "results.csv", "--suite", "any")
+    parts = [f"SELECT sum(hash(range)) FROM range({rows})" for rows in (2_000_000, 20_000_000_000_000)]
+    for order in (parts, parts[::-1]) * 2:  # it matters which of DuckDB's threads gets the endless part
+        process = spawn("sql", " UNION ALL ".join(order))
+        wait_until(lambda: psutil.Process(process.pid).cpu_times().user > 0.6)  # noqa: B023
+        process.signal(signal.SIGINT)
+        assert (process.wait(), process.said.startswith("Interrupted.")) == (3, True)

@@ -8,6 +8,7 @@ from pathlib import Path
 import duckdb
 from pytest import approx
 
+from modelbid.warehouse.database import in_memory
 from tests.main_job.helpers import write
 from tests.support import Scripted, candidate, chat, write_suite
 
@@ -100,13 +101,12 @@ def test_texts_too_long_for_the_bounded_memory_are_still_loaded(cli, sql, monkey
     assert [row["output"] for row in sql("SELECT output FROM trials ORDER BY run_id, case_id::INT")] == outputs * 2
 
 
-def test_an_interrupted_query_is_no_fault_of_ours(cli):
+def test_an_interrupted_query_of_our_own_is_no_fault(cli, monkeypatch):
+    def long_query(path):
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGTERM]).start()
+        in_memory().execute("SELECT sum(hash(range)) FROM range(20_000_000_000)")
+
     Path("results.csv").write_text("candidate,case_id,success\nm,1,1\n")
     cli("import", "results.csv", "--suite", "any")
-    ctrl_c = threading.Timer(2, signal.raise_signal, [signal.SIGTERM])
-    ctrl_c.start()
-    try:
-        ended = cli("sql", "SELECT sum(hash(range)) FROM range(20_000_000_000)", status=3)
-    finally:
-        ctrl_c.cancel()
-    assert ended.said.startswith("Interrupted.")
+    monkeypatch.setattr("modelbid.tasks.load.queries.loaded_revisions", long_query)
+    assert cli("sql", "FROM runs", status=3).said.startswith("Interrupted.")
