@@ -4,21 +4,21 @@ import inspect
 from pathlib import Path
 from typing import Any
 
-import jsonschema
-from referencing import Registry
-
 from modelbid.schemas.agents import Tool
 from modelbid.schemas.messages import ToolCall, ToolResult
 from modelbid.schemas.records import Case
 from modelbid.schemas.text import well_formed
 from modelbid.tasks.fetch.user_calls import UserCodeError, returned_text, user_calls
 from modelbid.tasks.grade.json_answers import holds
+from modelbid.tasks.grade.shapes import Shape
 from modelbid.tasks.grade.user_code import load_function
+from modelbid.tasks.progress import warn_once
 
 
 class Toolbox:
     def __init__(self, tools: list[Tool], folder: Path) -> None:
         self._tools = {tool.name: tool for tool in tools}
+        self._shapes = {tool.name: Shape(tool.parameters) for tool in tools}
         self._functions = {tool.name: load_function(tool.function, folder) for tool in tools if tool.function}
 
     def has_answers(self, case: Case) -> bool:
@@ -43,10 +43,15 @@ class Toolbox:
             return "there is no such tool."
         if not isinstance(call.arguments, dict):
             return "the arguments are no JSON object."
-        schema = self._tools[call.name].parameters
-        validator = jsonschema.validators.validator_for(schema)(schema, registry=Registry())
-        breach = jsonschema.exceptions.best_match(validator.iter_errors(call.arguments))
-        return breach and f"the arguments are invalid at {breach.json_path}: {breach.message}"
+        try:
+            breach = self._shapes[call.name].breach(call.arguments)
+        except TimeoutError:
+            warn_once(
+                f"A pattern in the `parameters` of {call.name} ran out of time, so the arguments were taken as "
+                "invalid. Take out any repeat within a repeat, and run again."
+            )
+            return "the arguments are invalid."
+        return breach and f"the arguments are invalid {breach}"
 
     async def _content(self, call: ToolCall, case: Case) -> Any:
         if objection := self._objection(call):

@@ -6,13 +6,16 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from jsonschema import Draft4Validator, Draft7Validator, Draft202012Validator
 from openpyxl.styles import Font
 
 from benchmarks.limits import PAST_A_LIMIT, refusal
 from modelbid.schemas.limits import MAX_NESTING
 from modelbid.tasks.grade import patterns
+from modelbid.tasks.grade.shapes import Shape
 from modelbid.tasks.read.tables import read_table
 from modelbid.tasks.read.yaml_text import load_yaml
+from tests.agents.test_tools import relaying
 from tests.fetch.support import events, send
 from tests.main_job.helpers import write
 from tests.main_job.test_graders import assess, outcome
@@ -65,6 +68,43 @@ def little_time(monkeypatch):
 def test_a_pattern_that_runs_too_long_is_no_fault_of_the_model(little_time, grader):
     assessment = assess([grader], json.dumps(RUNAWAY) if "schema" in grader else RUNAWAY, "comply")
     assert assessment.outcome == "ungraded" and f"the pattern {SLOW} ran for over" in assessment.grades[0].reason
+
+
+@pytest.mark.parametrize(
+    ("schema", "answer"),
+    [
+        ({"patternProperties": {SLOW: {}}}, {RUNAWAY: 1}),
+        ({"additionalProperties": False, "patternProperties": {SLOW: {}}}, {RUNAWAY: 1}),
+        ({"$schema": "http://json-schema.org/draft-07/schema#", "pattern": SLOW, "items": {"$ref": "#"}}, [RUNAWAY]),
+    ],
+)
+def test_patterns_on_keys_and_behind_a_reference_are_timed_too(little_time, schema, answer):
+    with pytest.raises(TimeoutError, match="ran for over"):
+        Shape(schema).breach(answer)
+
+
+@pytest.mark.parametrize("extra", [False, True, {"type": "string"}])
+@pytest.mark.parametrize("dialect", [Draft4Validator, Draft7Validator, Draft202012Validator])
+def test_timed_patterns_agree_with_the_librarys_own(dialect, extra):
+    schema = {
+        "$schema": dialect.META_SCHEMA["$schema"],
+        "properties": {"id": {"pattern": "^[a-z]+$"}, "n_inner": {"$ref": "#"}},
+        "patternProperties": {"^n_": {"type": ["integer", "object"]}, "_s$": {"type": "string"}},
+        "additionalProperties": extra,
+    }
+    flat = [{key: value} for key in ("id", "n_a", "a_s", "n_s", "other") for value in (1, "a", "A")]
+    answers = [1, "n_a", ["n_a"], *flat, *({"n_inner": each} for each in flat), *({"n_b": 1} | each for each in flat)]
+    fits = [dialect(schema).is_valid(answer) for answer in answers]
+    assert [Shape(schema).breach(answer) is None for answer in answers] == fits and {*fits} == {True, False}
+
+
+def test_a_slow_pattern_in_a_tools_parameters_does_not_hold_up_the_run(little_time, cli, scripted, sql):
+    server = scripted(relaying(("find", {"code": RUNAWAY}), ("find", {"code": "aaa"})))
+    parameters = {"type": "object", "properties": {"code": {"pattern": SLOW}}}
+    tools = [{"name": "find", "parameters": parameters, "result": "found"}]
+    suite = write_suite([candidate(server, "m")], [{"input": "q", "expected": "a"}], tools=tools)
+    assert "A pattern in the `parameters` of find ran out of time" in cli("run", suite).said
+    assert sql("SELECT output FROM trials") == [{"output": "Error: the arguments are invalid. | found"}]
 
 
 def test_a_slow_pattern_spares_other_answers_and_failures_stay_failures(little_time, cli, scripted):
