@@ -11,6 +11,9 @@ from openpyxl.styles import Font
 
 from benchmarks.limits import PAST_A_LIMIT, refusal
 from modelbid.schemas.limits import MAX_NESTING
+from modelbid.schemas.records import Case
+from modelbid.schemas.suite import Suite
+from modelbid.tasks.audit.items.flags import answer_of
 from modelbid.tasks.grade import patterns
 from modelbid.tasks.grade.shapes import Shape
 from modelbid.tasks.read.tables import read_table
@@ -105,6 +108,11 @@ def test_a_slow_pattern_in_a_tools_parameters_does_not_hold_up_the_run(little_ti
     suite = write_suite([candidate(server, "m")], [{"input": "q", "expected": "a"}], tools=tools)
     assert "A pattern in the `parameters` of find ran out of time" in cli("run", suite).said
     assert sql("SELECT output FROM trials") == [{"output": "Error: the arguments are invalid. | found"}]
+
+
+def test_the_suites_audit_passes_over_an_answer_that_a_slow_pattern_cannot_read(little_time):
+    suite = Suite(name="s", graders=[{"type": "exact", "extract": SLOW}])
+    assert [answer_of(text, suite, Case(case_id="c")) for text in (RUNAWAY, "a")] == ["", "a"]
 
 
 def test_a_slow_pattern_spares_other_answers_and_failures_stay_failures(little_time, cli, scripted):

@@ -39,7 +39,10 @@ class Dissent:
 def answer_of(output: str, suite: Suite, case: Case) -> str:
     """What the first critical grader would read in it, so that two ways to say 42 agree."""
     own = next((each for each in suite.graders if each.severity == "critical"), suite.graders[0])
-    text = extracted(own.extract, visible_text(output)) or ""
+    try:
+        text = extracted(own.extract, visible_text(output)) or ""
+    except TimeoutError:  # the grader has said so
+        return ""
     if own.type == "choice":
         return named_option(text, Choice(own, Path()).options(case)[0]) or ""
     if own.type == "json":
