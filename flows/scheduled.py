@@ -1,14 +1,15 @@
 """The flow that a schedule fires, under `modelbid serve` or a Prefect worker."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
 from prefect import flow, runtime
 from prefect.states import Completed
 
-from modelbid.flows.evaluation import run_flow
+from modelbid.flows.evaluation import UnfinishedRunError, run_flow
 from modelbid.flows.watching import full_run_lock, watch_flow
-from modelbid.schemas.errors import ContractError, InputError
+from modelbid.schemas.errors import ContractError, InputError, ModelbidError
 from modelbid.schemas.text import digest
 from modelbid.tasks.read.suite_file import read_suite
 from modelbid.tasks.track.alerts import alert_no_start
@@ -20,6 +21,8 @@ def scheduled_flow(
     suite: Path, workspace: Path, out: Path, overrides: dict[str, Any] | None = None, watch: bool = False
 ) -> Any:
     """A fresh run of a suite, or a watch, unless one is under way or a run has begun since this one was due."""
+    for logger in ("prefect.flow_runs", "prefect.task_runs"):  # never removed: Prefect logs once we have returned
+        logging.getLogger(logger).addFilter(_reason_alone)
     if not (workspace.is_absolute() and out.is_absolute()):
         raise InputError("Give absolute paths for `workspace` and `out`: a worker's own folder does not last.")
     source, store = read_suite(str(suite), overrides or {}), Workspace(workspace)
@@ -37,3 +40,10 @@ def scheduled_flow(
             if not isinstance(error, ContractError):  # that one has alerted already
                 alert_no_start(source, len(error.problems))
             raise
+
+
+def _reason_alone(record: logging.LogRecord) -> bool:
+    """A run that was stopped, or a mistake in a suite, needs its message and no traceback."""
+    if record.exc_info and isinstance(error := record.exc_info[1], ModelbidError | UnfinishedRunError):
+        record.msg, record.args, record.exc_info = str(error), (), None
+    return True

@@ -1,3 +1,4 @@
+import logging
 import os
 import subprocess
 import sys
@@ -80,9 +81,9 @@ def test_a_scheduled_run_that_cannot_start_alerts(cli, scripted):
 
 
 @contextmanager
-def serving():
+def serving(suite="served.yaml"):
     with Path("serve.log").open("w") as log:
-        command = [sys.executable, "-m", "modelbid", "serve", "served.yaml"]
+        command = [sys.executable, "-m", "modelbid", "serve", suite]
         process = subprocess.Popen(command, stderr=log, env=os.environ | {"PREFECT_RUNNER_POLL_FREQUENCY": "1"})
         try:
             yield
@@ -124,3 +125,33 @@ def test_a_restart_keeps_the_schedule_and_makes_up_for_one_missed_run(cli, serve
     assert (kept["active"], kept["schedule"]["cron"], kept["schedule"]["timezone"]) == (True, *YEARLY.values())
     assert first["parameters"]["workspace"] == str(Path(".modelbid").resolve())
     assert sql("SELECT status FROM runs") == [{"status": "finished"}]
+
+
+def test_a_served_run_that_ends_early_says_why_without_a_traceback(serve, prefect_url):
+    from prefect.client.base import PrefectHttpxSyncClient
+
+    capped = candidate(serve(m={"verbosity": 80}), "m", params={"max_tokens": 100})
+    write_suite([capped], cases=30, path="capped.yaml", max_spend_usd=0.01, schedule=YEARLY)
+    log = Path("serve.log")
+    with (
+        PrefectHttpxSyncClient(base_url=prefect_url, timeout=60, raise_on_all_errors=False) as api,
+        serving("capped.yaml"),
+    ):
+        address = "/deployments/name/modelbid-scheduled/capped"
+        deployment = eventually(lambda: api.get(address).json().get("id"))
+        api.post(f"/deployments/{deployment}/create_flow_run", json={}).raise_for_status()
+        eventually(lambda: "Finished in state Failed" in log.read_text())
+    errors = [line for line in log.read_text().splitlines() if "| ERROR " in line]
+    assert "Traceback" not in log.read_text() and errors and all("max_spend_usd" in line for line in errors)
+
+
+@pytest.mark.parametrize(("error", "traced"), [(InputError("Mend line 3."), False), (KeyError("a bug"), True)])
+def test_only_a_fault_of_ours_keeps_its_traceback(error, traced, caplog, monkeypatch):
+    def fail(*_, **__):
+        raise error
+
+    write_suite([{"model": "openai/gpt-5-mini"}])
+    monkeypatch.setattr("modelbid.flows.evaluation.run_flow.fn", fail)
+    monkeypatch.setattr(logging.getLogger("prefect.flow_runs"), "handlers", [caplog.handler])
+    assert fire().name == "Failed"
+    assert error.args[0] in caplog.text and ("Traceback" in caplog.text) == traced
