@@ -60,10 +60,15 @@ class Ended:
         return " ".join(f"{self.out} {self.err}".split())
 
 
-@pytest.fixture
-def cli(prefect_url, tmp_path, monkeypatch, capsys):
-    """`cli("run", "suite.yaml")` in an empty working folder. It must exit with `status`, unless that is None."""
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    """Every test works in an empty folder, so none writes into the checkout."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(prefect_url, tmp_path, capsys):
+    """`cli("run", "suite.yaml")` must exit with `status`, unless that is None."""
 
     def call(*arguments, status=0):
         with pytest.raises(SystemExit) as stop:

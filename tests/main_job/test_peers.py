@@ -17,11 +17,6 @@ MINI_USD = (1000 * 0.15 + 100 * 0.6) / 1e6  # OpenAI's list price of gpt-4o-mini
 HAIKU_USD = (1000 * 1 + 100 * 5) / 1e6
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def read(*paths, **overrides):
     """The rows, and the notes on them."""
     inputs = read_import(list(paths), "peers", overrides)

@@ -16,8 +16,7 @@ WAREHOUSE = ".modelbid/warehouse.duckdb"
 
 
 @pytest.fixture(params=sorted(path.stem for path in FOLDER.glob("*.json")))
-def pinned(request, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def pinned(request):
     with tarfile.open(FOLDER / f"{request.param}.tar.xz") as archive:
         archive.extractall(".modelbid", filter="data")
     return json.loads((FOLDER / f"{request.param}.json").read_text("utf-8"))

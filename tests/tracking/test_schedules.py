@@ -127,7 +127,6 @@ def test_a_restart_keeps_the_schedule_and_makes_up_for_one_missed_run(cli, serve
     assert sql("SELECT status FROM runs") == [{"status": "finished"}]
 
 
-@pytest.mark.usefixtures("cli")
 def test_a_served_run_that_ends_early_says_why_without_a_traceback(serve, prefect_url):
     from prefect.client.base import PrefectHttpxSyncClient
 
@@ -146,9 +145,8 @@ def test_a_served_run_that_ends_early_says_why_without_a_traceback(serve, prefec
     assert "Traceback" not in log.read_text() and errors and all("max_spend_usd" in line for line in errors)
 
 
-@pytest.mark.usefixtures("cli")
 @pytest.mark.parametrize(("error", "traced"), [(InputError("Mend line 3."), False), (KeyError("a bug"), True)])
-def test_only_a_fault_of_ours_keeps_its_traceback(error, traced, caplog, monkeypatch):
+def test_only_a_fault_of_ours_keeps_its_traceback(error, traced, caplog, monkeypatch, prefect_url):
     def fail(*_, **__):
         raise error
 
